@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/metastored/metastored/internal/fault"
 	"github.com/metastored/metastored/internal/pg"
@@ -15,144 +14,127 @@ import (
 // AlterPartitions replaces all of the partitions, found by their values, or none. No file moves. One that gives no location keeps
 // its own, and one that gives no columns takes the table's.
 func (s *Store) AlterPartitions(ctx context.Context, name TableName, given []*hms.Partition, env Environment) error {
-	for {
-		if err := s.tryAlterPartitions(ctx, name, given, env); !errors.Is(err, partitions.ErrStale) {
-			return err
-		}
-	}
-}
-
-func (s *Store) tryAlterPartitions(ctx context.Context, name TableName, given []*hms.Partition, env Environment) error {
-	counted, err := s.countedAlteration(ctx, name, given, env)
+	given, err := s.withFileCounts(ctx, name, given, env)
 	if err != nil {
 		return err
 	}
-	values := make([][]string, len(given))
-	for i, p := range given {
-		values[i] = p.Values
-	}
-	return s.Journal.InTx(ctx, func(tx *pg.Tx) error {
-		shareTableName(tx, name)
-		t, stored, err := s.ReadWithRows(ctx, tx, name, func(layout *partitions.Table) ([]partitions.Row, error) {
-			return partitions.Select(ctx, tx, layout, partitions.ByValues(values...))
-		})
-		if err != nil {
+	for {
+		err := s.Journal.InTx(ctx, func(tx *pg.Tx) error { return s.alterPartitions(ctx, tx, name, given, env) })
+		if !errors.Is(err, partitions.ErrStale) {
 			return err
 		}
-		a := counted
-		if a == nil {
-			a, err = s.newAlteration(t, given)
-		} else if a.layout != t.Layout.Layout {
-			err = partitions.ErrStale
-		}
-		for from := 0; err == nil && from < len(a.parts); from += alteredAtOnce {
-			if from > 0 {
-				if err := tx.Start(ctx); err != nil {
-					return err
-				}
-			}
-			err = s.alterRows(ctx, tx, t, stored, a.parts[from:min(from+alteredAtOnce, len(a.parts))], env)
-		}
-		return err
-	})
+	}
 }
 
-// alteredAtOnce is how many partitions are prepared while PostgreSQL writes those before them.
-const alteredAtOnce = 256
+// Rows are sent in parts, and each is prepared while PostgreSQL writes the last. It waits only for the first, which is small.
+const fewestAltered, mostAltered = 64, 4096
 
-func (s *Store) alterRows(ctx context.Context, tx *pg.Tx, t *Table, stored []partitions.Row, parts []altered, env Environment) (err error) {
-	var descriptors partitions.DescriptorSet
-	old, rows := make([]partitions.Row, len(parts)), make([]partitions.Row, len(parts))
-	transactional, keeps := IsTransactional(t.Table), keepsStatistics(t, env)
-	for i, part := range parts {
-		p, row := part.next, part.row
-		at, found := FindRow(stored, row.Name)
-		if !found {
-			return NoPartition(t.Name, row.Name)
+// alterPartitions writes all rows in the order of their names, and then all descriptors, so two alters cannot deadlock.
+func (s *Store) alterPartitions(ctx context.Context, tx *pg.Tx, name TableName, given []*hms.Partition, env Environment) error {
+	shareTableName(tx, name)
+	var names []string
+	var byName map[string]*hms.Partition
+	t, stored, err := s.ReadWithRows(ctx, tx, name, func(layout *partitions.Table) (_ []partitions.Row, err error) {
+		if names, byName, err = nameEach(layout, given); err != nil {
+			return nil, err
 		}
-		if row.Descriptor, err = descriptors.Add(p.Sd); err != nil {
-			return err
-		}
-		old[i], row.ID = stored[at], stored[at].ID
-		if p.Sd == nil || p.Sd.GetLocation() == "" || p.Sd.GetLocation() == t.Layout.LocationOf(old[i]) {
-			row.Place = old[i].Place
-		}
-		if transactional {
-			p.WriteId = new(env.Write().Stamp(p.Parameters, old[i].WriteID()))
-		} else if !keeps {
-			err = reviseAccuracy(old[i], p, env)
-		}
-		if err == nil && row.Descriptor != old[i].Descriptor {
-			err = s.followPartitionColumns(ctx, tx, t, old[i], p)
-		}
-		if err != nil {
-			return err
-		}
-		row.SetFields(p)
-		rows[i] = row
+		return partitions.Select(ctx, tx, layout, partitions.Stored(names))
+	})
+	if err != nil {
+		return err
 	}
-	descriptors.StoreNew(tx, old)
-	s.UpdatePartitions(tx, t, old, rows)
+	for i := 0; len(stored) < len(byName); i++ {
+		if _, _, err := s.AlteredPartition(t, given[i]); err != nil {
+			return err
+		} else if _, found := FindRow(stored, names[i]); !found {
+			return NoPartition(t.Name, names[i])
+		}
+	}
+	var descriptors partitions.DescriptorSet
+	for rest, size := stored, fewestAltered; len(rest) > 0; size = min(2*size, mostAltered) {
+		old := rest[:min(size, len(rest))]
+		next := make([]partitions.Row, len(old))
+		for i := range old {
+			if next[i], err = s.alteredRow(ctx, tx, t, old[i], byName[old[i].Name], &descriptors, env); err != nil {
+				return err
+			}
+		}
+		s.UpdatePartitions(tx, t, old, next)
+		if rest = rest[len(old):]; len(rest) > 0 {
+			if err := tx.Start(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	descriptors.StoreNew(tx, stored)
 	return nil
+}
+
+// nameEach lets the later of two partitions with one name count.
+func nameEach(layout *partitions.Table, given []*hms.Partition) (names []string, byName map[string]*hms.Partition, err error) {
+	names, byName = make([]string, len(given)), make(map[string]*hms.Partition, len(given))
+	for i, p := range given {
+		if names[i], err = layout.NameOf(p.Values); err != nil {
+			return nil, nil, err
+		}
+		byName[names[i]] = p
+	}
+	return names, byName, nil
+}
+
+func (s *Store) alteredRow(ctx context.Context, tx *pg.Tx, t *Table, old partitions.Row, given *hms.Partition,
+	descriptors *partitions.DescriptorSet, env Environment,
+) (partitions.Row, error) {
+	row, p, err := s.AlteredPartition(t, given)
+	if err != nil {
+		return row, err
+	}
+	if row.Descriptor, err = descriptors.Add(p.Sd); err != nil {
+		return row, err
+	}
+	if row.ID = old.ID; p.Sd == nil || p.Sd.GetLocation() == "" || p.Sd.GetLocation() == t.Layout.LocationOf(old) {
+		row.Place = old.Place
+	}
+	if IsTransactional(t.Table) {
+		p.WriteId = new(env.Write().Stamp(p.Parameters, old.WriteID()))
+	} else if !keepsStatistics(t, env) {
+		err = reviseAccuracy(old, p, env)
+	}
+	if err == nil && row.Descriptor != old.Descriptor {
+		err = s.followPartitionColumns(ctx, tx, t, old, p)
+	}
+	row.SetFields(p)
+	return row, err
 }
 
 func keepsStatistics(t *Table, env Environment) bool {
 	return env.Has(EnvKeepStatistics) || IsView(t.Table) || IsTransactional(t.Table)
 }
 
-// alteration is a client's partitions in the order of their names, in which two overlapping alterations cannot deadlock.
-type alteration struct {
-	layout int64
-	parts  []altered
-}
-
-// altered is a checked copy of a partition, with a row that has a name and a place.
-type altered struct {
-	row  partitions.Row
-	next *hms.Partition
-}
-
-// countedAlteration prepares an alteration that may need files counted, which no transaction may wait for. It returns nil for
-// any other.
-func (s *Store) countedAlteration(ctx context.Context, name TableName, given []*hms.Partition, env Environment) (*alteration, error) {
-	isCounted := func(p *hms.Partition) bool { return hasFileCounts(p.Parameters) || p.Sd.GetLocation() == "" }
-	if env.Has(EnvKeepStatistics) || !slices.ContainsFunc(given, func(p *hms.Partition) bool { return p.Sd != nil && !isCounted(p) }) {
-		return nil, nil
+// withFileCounts counts the files of the partitions that come without counts, which no transaction may wait for.
+func (s *Store) withFileCounts(ctx context.Context, name TableName, given []*hms.Partition, env Environment) ([]*hms.Partition, error) {
+	isUncounted := func(p *hms.Partition) bool { return p.Sd != nil && p.Sd.GetLocation() != "" && lacksFileCounts(p) }
+	if env.Has(EnvKeepStatistics) || !slices.ContainsFunc(given, isUncounted) {
+		return given, nil
 	}
 	t, err := ReadTable(ctx, s.DB, name)
-	if err != nil {
-		return nil, err
-	}
-	a, err := s.newAlteration(t, given)
 	if err != nil || keepsStatistics(t, env) {
-		return a, err
+		return given, err
 	}
+	counted := slices.Clone(given)
 	var uncounted []*hms.Partition
-	for _, part := range a.parts {
-		if !isCounted(part.next) {
-			uncounted = append(uncounted, part.next)
+	for i, p := range given {
+		if isUncounted(p) {
+			_, placed, err := s.AlteredPartition(t, p)
+			if err != nil {
+				return nil, err
+			}
+			// It keeps the location as it was given, as the table may move before it is locked.
+			counted[i] = new(*p)
+			counted[i].Parameters, uncounted = placed.Parameters, append(uncounted, placed)
 		}
 	}
-	return a, s.countPartitionFiles(ctx, uncounted, env)
-}
-
-// newAlteration lets the later of two partitions with one name count.
-func (s *Store) newAlteration(t *Table, given []*hms.Partition) (*alteration, error) {
-	parts := make([]altered, 0, len(given))
-	positions := make(map[string]int, len(given))
-	for _, p := range given {
-		row, p, err := s.AlteredPartition(t, p)
-		if err != nil {
-			return nil, err
-		}
-		if at, seen := positions[row.Name]; seen {
-			parts[at] = altered{row, p}
-		} else {
-			positions[row.Name], parts = len(parts), append(parts, altered{row, p})
-		}
-	}
-	slices.SortFunc(parts, func(a, b altered) int { return strings.Compare(a.row.Name, b.row.Name) })
-	return &alteration{t.Layout.Layout, parts}, nil
+	return counted, s.countPartitionFiles(ctx, uncounted, env)
 }
 
 // AlteredPartition checks the new form of a partition and returns a copy, with a row that has its name and place.

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/metastored/metastored/app"
+	"github.com/metastored/metastored/internal/pg"
 	"github.com/metastored/metastored/lifecycle/lifecycletest"
+	"github.com/metastored/metastored/partitions"
 	"github.com/metastored/metastored/server/wire/wiretest"
 	"github.com/metastored/metastored/thrift/hms"
 )
@@ -73,4 +75,34 @@ func TestALargeTableIsRekeyedWholeAndListedInOrder(t *testing.T) {
 		listers.Go(func() { c.listed("all", must(other.GetPartitions(t.Context(), "default", "v", -1)), names) })
 	}
 	listers.Wait()
+}
+
+// The test plays a second alter, which has written the last row and brings the same new descriptor.
+func TestALargeAlterStoresItsDescriptorsOnlyAfterItsRows(t *testing.T) {
+	c := start(t, app.Config{})
+	names := c.numbered("v", 300)
+	parts := must(c.GetPartitions(t.Context(), "default", "v", -1)).in(c)
+	for _, p := range parts {
+		p.Sd = lifecycletest.NewTable("v").Sd
+	}
+	db := must(pg.Open(t.Context(), c.server.Config.DatabaseURL)).in(c)
+	defer db.Close()
+	altered := make(chan error, 1)
+	c.ok(db.InTx(t.Context(), func(tx *pg.Tx) error {
+		tx.Queue(`SET LOCAL lock_timeout = '200ms'`) // before PostgreSQL would look for a deadlock, and end one of the two
+		must(tx.Exec(t.Context(), `SELECT FROM partitions WHERE name = $1 FOR UPDATE`, names[len(names)-1])).in(c)
+		go func() { altered <- c.AlterPartitions(t.Context(), "default", "v", parts) }()
+		const waitSQL = `SELECT EXISTS (SELECT FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))), pg_sleep(0.01)`
+		for waits := false; !waits; {
+			c.ok(tx.QueryRow(t.Context(), waitSQL).Scan(&waits, nil))
+		}
+		var same partitions.DescriptorSet
+		_, err := same.Add(lifecycletest.NewTable("v").Sd)
+		same.Store(tx)
+		return err
+	}))
+	c.ok(<-altered)
+	if got := must(c.GetPartitionByName(t.Context(), "default", "v", names[0])).in(c); got.Sd == nil {
+		t.Fatalf("left %v", got)
+	}
 }

@@ -22,13 +22,15 @@ for file in "$out"/*/*.go; do
   name=${file#"$out"/}
   # 1. The compiler guards names like NewPart and GetTableResult with an underscore, against clashes that we do not have.
   # 2. It forgets the defaults of a method's arguments, so an absent max_parts would mean none instead of all.
-  # 3. hms/insert_event.go and hms/columns.go each wrap a reader.
+  # 3. hms/insert_event.go and hms/repeats.go wrap readers.
   # 4. It looks for duplicates in a set by comparing every pair. Readers drop them anyway.
   # 5. It starts a goroutine and a ticker for every call, to watch the connection.
   sed -E -e 's/\b(\w+Result|(Get|IsSet)?New[A-Z][A-Za-z]*)_\b/\1/g' \
     -e 's/^(\s*args := )(\w+Args)\{\}$/\1*New\2()/' \
     -e 's/^(func \(p \*InsertEventRequestData\)) Read\(/\1 readFields(/' \
     -e 's/^(func \(p \*StorageDescriptor\)) ReadField1\(/\1 readColumns(/' \
+    -e 's/^(func \(p \*StorageDescriptor\)) ReadField7\(/\1 readSerde(/' \
+    -e 's/^(func \(p \*StorageDescriptor\)) ReadField11\(/\1 readSkew(/' \
     -e '/^\ttickerCancel := /,/^\t\}$/d' -e '/^\s*tickerCancel\(\)$/d' \
     -e '/^\s*for i := 0; i ?< ?len\(p\.\w+\); i\+\+ \{$/,/^\s*for _, v := range/{/for _, v := range/!d}' \
     "$file" >"${name%.go}.gen.go"

@@ -17,12 +17,12 @@ type Buffer struct {
 
 	// More, if set, is called when a read runs past the end. It returns the same data, extended to at least size bytes.
 	More func(size int) ([]byte, error)
-	// ShareRepeats lets equal lists that follow each other share memory, until the next Reset: see ReadRepeated.
+	// ShareRepeats lets equal values that follow each other share memory, until the next Reset: see ReadRepeated.
 	ShareRepeats bool
 	// Trusted lifts the limit on the memory of what is decoded, until the next Reset. It is for replies, which may be sparse.
 	Trusted bool
 
-	last    repeated
+	last    []repeated
 	skipped skipped
 	data    []byte
 	offset  int

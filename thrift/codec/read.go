@@ -18,7 +18,7 @@ const MaxMethodName = 255
 
 const (
 	// Decoded strings share copies of this many input bytes: few allocations, yet a kept string pins little.
-	windowSize = 4096
+	windowSize = 512
 )
 
 var (

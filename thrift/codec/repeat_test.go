@@ -10,11 +10,15 @@ import (
 	"github.com/metastored/metastored/thrift/hms"
 )
 
-func TestRepeatedColumnsAreSharedOnlyOnRequest(t *testing.T) {
+func TestRepeatedFieldsAreSharedOnlyOnRequest(t *testing.T) {
 	var sent hms.PartitionsResponse
 	for _, typ := range []string{"int", "int", "ink", "int"} {
 		columns := []*hms.FieldSchema{{Name: "a", Type: "string"}, {Name: "b", Type: typ}}
-		sent.Partitions = append(sent.Partitions, &hms.Partition{Sd: &hms.StorageDescriptor{Cols: columns, Location: &typ}})
+		sd := &hms.StorageDescriptor{
+			Cols: columns, Location: &typ, SerdeInfo: &hms.SerDeInfo{Parameters: map[string]string{"type": typ}},
+			SkewedInfo: &hms.SkewedInfo{SkewedColNames: []string{typ}},
+		}
+		sent.Partitions = append(sent.Partitions, &hms.Partition{Sd: sd})
 	}
 	data, err := codec.Marshal(&sent)
 	if err != nil {
@@ -28,8 +32,9 @@ func TestRepeatedColumnsAreSharedOnlyOnRequest(t *testing.T) {
 		if err := got.Read(t.Context(), in); err != nil || !got.Equals(&sent) {
 			t.Fatalf("sharing %t: got %v, %v", share, got, err)
 		}
-		if shared := got.Partitions[0].Sd.Cols[0] == got.Partitions[1].Sd.Cols[0]; shared != share {
-			t.Errorf("sharing %t, but shared is %t", share, shared)
+		a, b := got.Partitions[0].Sd, got.Partitions[1].Sd
+		if shared := []bool{a.Cols[0] == b.Cols[0], a.SerdeInfo == b.SerdeInfo, a.SkewedInfo == b.SkewedInfo}; slices.Contains(shared, !share) {
+			t.Errorf("sharing %t, but shared is %v", share, shared)
 		}
 	}
 }

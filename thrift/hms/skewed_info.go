@@ -134,7 +134,7 @@ func (p *SkewedInfo) sortedLocations() []SkewedLocation {
 
 // Equals reports whether both hold the same content, as the generated structs' method of that name does.
 func (p *SkewedInfo) Equals(other *SkewedInfo) bool {
-	if p == nil || other == nil {
+	if p == nil || other == nil || p == other {
 		return p == other
 	}
 	return slices.Equal(p.SkewedColNames, other.SkewedColNames) &&

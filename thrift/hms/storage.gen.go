@@ -1391,7 +1391,7 @@ func (p *StorageDescriptor) ReadField6(ctx context.Context, iprot thrift.TProtoc
 	return nil
 }
 
-func (p *StorageDescriptor) ReadField7(ctx context.Context, iprot thrift.TProtocol) error {
+func (p *StorageDescriptor) readSerde(ctx context.Context, iprot thrift.TProtocol) error {
 	p.SerdeInfo = &SerDeInfo{}
 	if err := p.SerdeInfo.Read(ctx, iprot); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.SerdeInfo), err)
@@ -1469,7 +1469,7 @@ func (p *StorageDescriptor) ReadField10(ctx context.Context, iprot thrift.TProto
 	return nil
 }
 
-func (p *StorageDescriptor) ReadField11(ctx context.Context, iprot thrift.TProtocol) error {
+func (p *StorageDescriptor) readSkew(ctx context.Context, iprot thrift.TProtocol) error {
 	p.SkewedInfo = &SkewedInfo{}
 	if err := p.SkewedInfo.Read(ctx, iprot); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.SkewedInfo), err)

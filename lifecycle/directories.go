@@ -66,9 +66,9 @@ func (m *Manager) directoriesOf(t *metastore.Table, rows []partitions.Row) ([]di
 	return m.partitionDirectories(t, rows), leavingPartitions(t, rows)
 }
 
-// claimDirectories holds the directories for an intent. Once they are held, it says of each that holds another object's data that it
-// is fixed, and calls then.
-func (m *Manager) claimDirectories(tx *pg.Tx, hold *intent.Hold, directories []directory, leaving metastore.Leaving, then func() error) *metastore.Usage {
+// claimDirectories holds the directories for an intent, and calls choose. Once they are held, it says of each that holds another
+// object's data that it is fixed, and if there are any, calls choose again.
+func (m *Manager) claimDirectories(tx *pg.Tx, hold *intent.Hold, directories []directory, leaving metastore.Leaving, choose func()) *metastore.Usage {
 	var claims, keys []string
 	for _, d := range directories {
 		if d.fixed == "" {
@@ -83,19 +83,25 @@ func (m *Manager) claimDirectories(tx *pg.Tx, hold *intent.Hold, directories []d
 		if err != nil {
 			return err
 		}
+		revised := false
 		for i, d := range directories {
 			if inUse[d.key] {
-				directories[i].fixed = "another table, partition or database keeps its data there"
+				directories[i].fixed, revised = "another table, partition or database keeps its data there", true
 			}
 		}
-		return then()
+		if revised {
+			choose()
+		}
+		return nil
 	})
+	choose()
 	return usage
 }
 
 // claimMovable is claimDirectories for a change that must move all of them or fail.
 func (m *Manager) claimMovable(tx *pg.Tx, hold *intent.Hold, directories []directory, leaving metastore.Leaving) *metastore.Usage {
-	return m.claimDirectories(tx, hold, directories, leaving, func() error {
+	usage := m.claimDirectories(tx, hold, directories, leaving, func() {})
+	hold.Then(func(context.Context, pg.Querier) error {
 		for _, d := range directories {
 			if d.fixed != "" {
 				return fault.InvalidOperation.Errorf("files cannot be moved from or to %s: %s", d.location, d.fixed)
@@ -103,6 +109,7 @@ func (m *Manager) claimMovable(tx *pg.Tx, hold *intent.Hold, directories []direc
 		}
 		return nil
 	})
+	return usage
 }
 
 // ownerSeparator joins owners in a move's tag. No name holds it.
@@ -171,10 +178,12 @@ func (m *Manager) pruneParents(ctx context.Context, left *somePartitions, inUse 
 			level[i].Name = level[i].Name[:strings.LastIndexByte(level[i].Name, '/')]
 		}
 		level = slices.CompactFunc(level, func(a, b partitions.Row) bool { return a.Name == b.Name && a.Base == b.Base })
+		level = slices.DeleteFunc(level, func(r partitions.Row) bool {
+			return slices.ContainsFunc(inUse, func(location string) bool { return warehouse.Within(location, t.Layout.LocationOf(r)) })
+		})
 		var unused []string
 		for _, d := range m.partitionDirectories(t, level) {
-			holds := func(location string) bool { return warehouse.Within(location, d.location) }
-			if d.fixed == "" && !left.usage.Owned(d.key) && !slices.ContainsFunc(inUse, holds) {
+			if d.fixed == "" && !left.usage.Owned(d.key) {
 				unused = append(unused, d.location)
 			}
 		}

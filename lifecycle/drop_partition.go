@@ -94,10 +94,7 @@ func (m *Manager) DropPartitions(ctx context.Context, name metastore.TableName, 
 		}
 		t.Claim(hold)
 		directories := m.partitionDirectories(t, rows)
-		d.usage = m.claimDirectories(tx, hold, directories, leavingPartitions(t, rows), func() error {
-			d.moves = outermostMoves(directories)
-			return nil
-		})
+		d.usage = m.claimDirectories(tx, hold, directories, leavingPartitions(t, rows), func() { d.moves = outermostMoves(directories) })
 		return d, nil
 	}, nil)
 	if err != nil {

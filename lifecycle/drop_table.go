@@ -23,7 +23,8 @@ type tableDrop struct {
 
 func (d *tableDrop) lock(ctx context.Context, tx *pg.Tx) (err error) {
 	if d.Name.Table != "" {
-		t, err := metastore.LockTable(ctx, tx, d.Name)
+		metastore.LockTableNames(tx, d.Name)
+		t, err := metastore.ReadTableToMove(ctx, tx, d.Name)
 		d.tables = []*metastore.Table{t}
 		return err
 	}
@@ -161,12 +162,11 @@ func (m *Manager) claimTableDirectories(ctx context.Context, tx *pg.Tx, hold *in
 			directories = append(directories, dir)
 		}
 	}
-	m.claimDirectories(tx, hold, directories, leaving, func() error {
+	m.claimDirectories(tx, hold, directories, leaving, func() {
 		// Each trash entry must stand alone, so a directory that tables share stays.
 		d.moves = slices.DeleteFunc(outermostMoves(directories), func(move intent.Move) bool {
 			return len(slices.Compact(strings.Split(move.Tag, ownerSeparator))) > 1
 		})
-		return nil
 	})
 	return nil
 }

@@ -99,6 +99,37 @@ func TestAChangeIsWholeOrAbsentWhateverFails(t *testing.T) {
 	}
 }
 
+// The moves of a small drop are first recorded on the guess that nobody else uses their directories.
+func TestADropNeverTakesAnotherTablesFilesWhateverFails(t *testing.T) {
+	t.Parallel()
+	survivor, run := New(t), 0
+	for _, count := range []int{1, 2, 11} {
+		for n, fired := 0, true; fired; n++ {
+			run++
+			db, victim := fmt.Sprint("db", run), survivor.Replica()
+			survivor.CreateDatabase(db)
+			survivor.Create(NewTable(db+".t", "k"))
+			var names []string
+			for k := range count {
+				names = append(names, fmt.Sprint("k=", k))
+				survivor.Add(db+".t", "", fmt.Sprint(k))
+				survivor.Write(db + ".db/t/" + names[k] + "/rows")
+			}
+			shared := names[count-1]
+			survivor.Create(tableAt(survivor, db+".other", db+".db/t/"+shared))
+			before := state(survivor, db)
+			Mishaps["death"](victim, n)
+			err := dropPartitions(victim, db+".t", names...)
+			fired = victim.Faults.Heal()
+			victim.Lease.Close()
+			survivor.Must(survivor.Store.Journal.Recover(t.Context()))
+			if got := state(survivor, db); got != "other\nt\nt/"+shared+"/rows" && (err == nil || got != before) {
+				t.Fatalf("%d partitions, death at call %d: error %v, and left\n%s", count, n, err, got)
+			}
+		}
+	}
+}
+
 // pauseAt holds the first call of op until resume is called, and lets it have the given effect.
 func pauseAt(f *Fixture, op string, effect faultfs.Effect) (reached <-chan struct{}, resume func()) {
 	arrived, resumed := make(chan struct{}), make(chan struct{})

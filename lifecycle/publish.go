@@ -85,7 +85,7 @@ func (m *Manager) Publish(ctx context.Context, p Publication) (*segments.Segment
 			}
 			// What is hidden holds no rows, and may be an engine's work in progress.
 			c.moves = slices.DeleteFunc(c.moves, func(move intent.Move) bool { return warehouse.IsHidden(warehouse.Base(move.From)) })
-			err = trash.Aim(ctx, m.store.Files, id, c.moves)
+			err = trash.Aim(ctx, m.store.Files.TrashFinder(), id, c.moves)
 			return slices.Concat(c.moves, arrivals), err
 		},
 	})

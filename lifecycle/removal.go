@@ -56,22 +56,31 @@ func remove[C any, P interface {
 	shared() *removal
 }](ctx context.Context, m *Manager, kind intent.Kind[C], claim func(*pg.Tx, *intent.Hold) (*C, error), refine func(context.Context, *C) error) (*C, error) {
 	var purge, beside bool
-	steps := intent.Steps[C]{Claim: claim, Plan: func(ctx context.Context, id intent.ID, change *C) ([]intent.Move, error) {
-		if refine != nil {
-			if err := refine(ctx, change); err != nil {
-				return nil, err
+	finder := m.store.Files.TrashFinder()
+	steps := intent.Steps[C]{
+		Foreseeable: refine == nil,
+		Claim:       claim,
+		Plan: func(ctx context.Context, _ intent.ID, change *C) ([]intent.Move, error) {
+			if refine != nil {
+				if err := refine(ctx, change); err != nil {
+					return nil, err
+				}
 			}
-		}
-		r := P(change).shared()
-		if _, truncates := any(change).(*truncation); r.Purge || !truncates {
-			m.deleteObjects(r.moves)
-		}
-		if purge = r.Purge; beside {
-			trash.AimBeside(id, r.moves)
+			r := P(change).shared()
+			if _, truncates := any(change).(*truncation); r.Purge || !truncates {
+				m.deleteObjects(r.moves)
+			}
+			purge = r.Purge
 			return r.moves, nil
-		}
-		return r.moves, trash.Aim(ctx, m.store.Files, id, r.moves)
-	}}
+		},
+		Aim: func(ctx context.Context, id intent.ID, moves []intent.Move) error {
+			if beside {
+				trash.AimBeside(id, moves)
+				return nil
+			}
+			return trash.Aim(ctx, finder, id, moves)
+		},
+	}
 	change, err := kind.Run(ctx, steps)
 	switch {
 	case !errors.Is(err, intent.ErrMove), errors.Is(err, fault.Forbidden):

@@ -24,7 +24,7 @@ type partitionRename struct {
 // place for the new name.
 func (m *Manager) RenamePartition(ctx context.Context, name metastore.TableName, values []string, next *hms.Partition) error {
 	r, err := m.partitionRenames.Run(ctx, intent.Steps[partitionRename]{
-		Owner: auth.CallerOf(ctx).User,
+		Owner: auth.CallerOf(ctx).User, Foreseeable: true,
 		Claim: func(tx *pg.Tx, hold *intent.Hold) (*partitionRename, error) {
 			r, err := m.checkPartitionRename(ctx, tx, name, values, next)
 			if err != nil {

@@ -47,13 +47,18 @@ func (m *Manager) RenameTable(ctx context.Context, from, to metastore.TableName)
 
 func (m *Manager) renameTable(ctx context.Context, from, to metastore.TableName, env metastore.Environment, successor func(*metastore.Table) (*hms.Table, error)) error {
 	r, err := m.tableRenames.Run(ctx, intent.Steps[tableRename]{
-		Owner: auth.CallerOf(ctx).User,
+		Owner: auth.CallerOf(ctx).User, Foreseeable: true,
 		Claim: func(tx *pg.Tx, hold *intent.Hold) (*tableRename, error) {
-			old, err := metastore.LockTable(ctx, tx, from, to)
+			metastore.LockTableNames(tx, from, to)
+			nameFree := pg.CheckAhead(ctx, tx, func(q pg.Querier) error { return metastore.CheckNameFree(ctx, q, to) })
+			source := pg.Ahead(ctx, tx, func(q pg.Querier) (*metastore.Database, error) {
+				return metastore.ReadDatabase(ctx, q, from.DatabaseName)
+			})
+			old, err := metastore.ReadTableToMove(ctx, tx, from)
 			if err != nil {
 				return nil, err
 			}
-			if err := metastore.CheckNameFree(ctx, tx, to); err != nil {
+			if err := nameFree(); err != nil {
 				return nil, fault.Recast(err, fault.AlreadyExists, fault.InvalidOperation)
 			}
 			next, err := successor(old)
@@ -67,7 +72,11 @@ func (m *Manager) renameTable(ctx context.Context, from, to metastore.TableName,
 			if r.Next, err = codec.Marshal(next); err != nil {
 				return nil, err
 			}
-			if r.MovedTo, err = m.renamedLocation(ctx, tx, old, next, to); err != nil || r.MovedTo == "" {
+			database, err := source()
+			if err != nil {
+				return nil, err
+			}
+			if r.MovedTo, err = m.renamedLocation(ctx, tx, database, old, next, to); err != nil || r.MovedTo == "" {
 				return r, err
 			}
 			old.Claim(hold)
@@ -77,7 +86,7 @@ func (m *Manager) renameTable(ctx context.Context, from, to metastore.TableName,
 			return r, nil
 		},
 		Plan: func(ctx context.Context, _ intent.ID, r *tableRename) ([]intent.Move, error) {
-			moves := []intent.Move{{From: r.old.Location(), To: r.MovedTo}}
+			moves := r.Foreseen()
 			return moves, m.clearWay(ctx, moves, "")
 		},
 	})
@@ -88,15 +97,13 @@ func (m *Manager) renameTable(ctx context.Context, from, to metastore.TableName,
 }
 
 // renamedLocation returns where a rename takes the table's directory, or "" if it stays.
-func (m *Manager) renamedLocation(ctx context.Context, tx *pg.Tx, old *metastore.Table, next *hms.Table, to metastore.TableName) (string, error) {
+func (m *Manager) renamedLocation(ctx context.Context, tx *pg.Tx, source *metastore.Database, old *metastore.Table, next *hms.Table,
+	to metastore.TableName,
+) (_ string, err error) {
 	from := m.store.Key(old.Location())
 	if given := next.Sd.GetLocation(); metastore.IsView(old.Table) || metastore.IsExternal(old.Table) ||
 		metastore.IsIceberg(old.Table) || metastore.IsIceberg(next) || given != "" && m.store.Key(given) != from {
 		return "", nil
-	}
-	source, err := metastore.ReadDatabase(ctx, tx, old.Name.DatabaseName)
-	if err != nil {
-		return "", err
 	}
 	target := source
 	if to.DatabaseName != old.Name.DatabaseName {

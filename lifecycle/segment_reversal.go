@@ -67,7 +67,7 @@ func (m *Manager) reverse(ctx context.Context, name metastore.TableName, ids []s
 				if err := m.prepareMoves(ctx, r.returns, "; move it away and try again"); err != nil {
 					return nil, err
 				}
-				err := trash.Aim(ctx, m.store.Files, id, r.moves)
+				err := trash.Aim(ctx, m.store.Files.TrashFinder(), id, r.moves)
 				return slices.Concat(r.moves, r.returns), err
 			},
 		})

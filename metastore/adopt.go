@@ -35,10 +35,7 @@ func (s *Store) AdoptDatabase(ctx context.Context, tx *pg.Tx, next *hms.Database
 		if err := errors.Join(checkName("database", d.Name), lockFreeDatabaseName(ctx, tx, d.FullName())); err != nil {
 			return err
 		}
-		const sql = `INSERT INTO databases (catalog, name, body) VALUES ($1, $2, $3) RETURNING id`
-		if err := tx.QueryRow(ctx, sql, d.GetCatalogName(), d.Name, d.body).Scan(&d.ID); err != nil {
-			return err
-		}
+		d.insert(tx)
 		d.record(tx, events.CreateDatabase, nil, d.body)
 	case err != nil:
 		return err
@@ -57,7 +54,7 @@ func (s *Store) ForgetDatabase(ctx context.Context, tx *pg.Tx, d *Database) erro
 	tx.Queue(`DELETE FROM databases WHERE id = $1`, d.ID)
 	unindexDatabase(tx, d)
 	if d.FullName() == (DatabaseName{DefaultCatalog, DefaultDatabase}) {
-		return s.insertDatabase(ctx, tx, s.defaultDatabase())
+		return s.insertDatabase(tx, s.defaultDatabase())
 	}
 	d.record(tx, events.DropDatabase, d.body, nil)
 	return nil

@@ -65,7 +65,7 @@ func (s *Store) insertCatalog(ctx context.Context, catalog *hms.Catalog, databas
 		if catalog.Name != DefaultCatalog {
 			events.Record(tx, events.Event{Type: events.CreateCatalog, Catalog: catalog.Name, After: body})
 		}
-		return s.insertDatabase(ctx, tx, database)
+		return s.insertDatabase(tx, database)
 	})
 	if pg.Violates(err, "catalogs_pkey") {
 		return fault.AlreadyExists.Errorf("catalog %s already exists", catalog.Name)

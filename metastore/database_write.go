@@ -27,9 +27,7 @@ func (s *Store) PrepareDatabase(ctx context.Context, d *hms.Database) error {
 	if d.GetType() == hms.DatabaseType_REMOTE {
 		return fault.InvalidObject.Errorf("database %v is remote, and data connectors are not served", name)
 	}
-	if _, err := s.Database(ctx, name); err == nil {
-		return databaseExists(name)
-	} else if !errors.Is(err, fault.NotFound) {
+	if err := checkDatabaseNameFree(ctx, s.DB, name); err != nil {
 		return err
 	}
 	location, err := s.defaultDatabaseLocation(ctx, s.DB, name)
@@ -60,7 +58,7 @@ func (s *Store) CreateDatabase(ctx context.Context, d *hms.Database) error {
 		if err := lockFreeDatabaseName(ctx, tx, name); err != nil {
 			return fault.Recast(err, fault.NotFound, fault.InvalidObject)
 		}
-		return s.insertDatabase(ctx, tx, d)
+		return s.insertDatabase(tx, d)
 	})
 }
 
@@ -70,10 +68,15 @@ func databaseExists(name DatabaseName) error {
 
 func lockFreeDatabaseName(ctx context.Context, tx *pg.Tx, name DatabaseName) error {
 	intent.Lock(tx, []string{catalogLock(name.Catalog)}, []string{name.Lock()})
+	free := pg.CheckAhead(ctx, tx, func(q pg.Querier) error { return checkDatabaseNameFree(ctx, q, name) })
 	if _, err := readCatalog(ctx, tx, name.Catalog); err != nil {
 		return err
 	}
-	_, err := ReadDatabase(ctx, tx, name)
+	return free()
+}
+
+func checkDatabaseNameFree(ctx context.Context, q pg.Querier, name DatabaseName) error {
+	_, err := ReadDatabase(ctx, q, name)
 	if err == nil {
 		return databaseExists(name)
 	} else if errors.Is(err, fault.NotFound) {
@@ -110,7 +113,7 @@ func (s *Store) replaceLocation(field **string, given string) error {
 	return err
 }
 
-func (s *Store) insertDatabase(ctx context.Context, tx *pg.Tx, d *hms.Database) (err error) {
+func (s *Store) insertDatabase(tx *pg.Tx, d *hms.Database) (err error) {
 	d.CreateTime, d.Type, d.Privileges = new(nowSeconds()), new(hms.DatabaseType_NATIVE), nil
 	if d.OwnerType == nil {
 		d.OwnerType = new(hms.PrincipalType_USER)
@@ -119,15 +122,16 @@ func (s *Store) insertDatabase(ctx context.Context, tx *pg.Tx, d *hms.Database) 
 	if stored.body, err = codec.Marshal(d); err != nil {
 		return err
 	}
-	const sql = `INSERT INTO databases (catalog, name, body) VALUES ($1, $2, $3) RETURNING id`
-	if err := tx.QueryRow(ctx, sql, d.GetCatalogName(), d.Name, stored.body).Scan(&stored.ID); err != nil {
-		return err
-	}
+	stored.insert(tx)
 	s.indexDatabase(tx, stored)
 	if stored.FullName() != (DatabaseName{DefaultCatalog, DefaultDatabase}) {
 		stored.record(tx, events.CreateDatabase, nil, stored.body)
 	}
 	return nil
+}
+
+func (d *Database) insert(tx *pg.Tx) {
+	tx.Queue(`INSERT INTO databases (catalog, name, body) VALUES ($1, $2, $3)`, d.GetCatalogName(), d.Name, d.body)
 }
 
 func (d *Database) record(tx *pg.Tx, kind events.Type, before, after []byte) {

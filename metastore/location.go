@@ -47,12 +47,15 @@ func (s *Store) MakeDirectories(ctx context.Context, locations ...string) ([]war
 // SerdePath returns where Spark believes the table to be, if it has said.
 func SerdePath(t *hms.Table) string { return t.Sd.SerdeInfo.Parameters[serdePathKey] }
 
+// indexDatabase is for one that is stored, and not dropped. It may not know its id yet.
 func (s *Store) indexDatabase(tx *pg.Tx, d *Database) {
 	var keys []string
 	for _, location := range d.Locations() {
 		keys = append(keys, s.Key(location))
 	}
-	tx.Queue(`INSERT INTO locations (key, database_id) SELECT unnest($1::text[]), $2`, keys, d.ID)
+	const sql = `INSERT INTO locations (key, database_id)
+		SELECT unnest($1::text[]), (SELECT id FROM databases WHERE catalog = $2 AND name = $3 AND trash_id IS NULL)`
+	tx.Queue(sql, keys, d.GetCatalogName(), d.Name)
 	intent.Use(tx, keys...)
 }
 
@@ -99,6 +102,9 @@ func unindexPartitions(tx *pg.Tx, t *Table, names []string) {
 // customPartitions returns the keys of a table's partitions that are not in their default place, by name: either those beneath
 // the table's directory or the others.
 func (s *Store) customPartitions(ctx context.Context, q pg.Querier, t *Table, beneath bool) (map[string]string, error) {
+	if t.untied {
+		return nil, nil
+	}
 	const sql = `SELECT partition, key FROM locations WHERE table_id = $1 AND database_id = 0 AND partition > '' AND starts_with(key, $2) = $3`
 	rows, err := q.Query(ctx, sql, t.GetID(), s.Key(t.Location()), beneath)
 	if err != nil {

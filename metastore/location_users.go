@@ -29,11 +29,16 @@ type user struct {
 
 func (l Leaving) includes(u user) bool { return u.table == l.PartitionsOf && l.Partitions[u.partition] }
 
-// The first branch finds the users of each directory and beneath it, and the second those of the directories above.
-const usersSQL = `SELECT first, table_id, partition, is_base, false FROM (SELECT unnest($1::text[]) AS first, unnest($2::text[]) AS beyond) keys,
-		LATERAL (SELECT * FROM locations WHERE key >= first AND key < beyond AND NOT dropped AND table_id <> ALL($4) OFFSET 0) found
-	UNION ALL SELECT wanted, table_id, partition, is_base, true FROM (SELECT unnest($3::text[]) AS wanted) keys,
-		LATERAL (SELECT * FROM locations WHERE key = wanted AND NOT dropped AND table_id <> ALL($4) OFFSET 0) found`
+// The first branch finds the users of the directories above, and the second those of each directory and beneath it.
+const (
+	usersSQL = `SELECT wanted, table_id, partition, is_base, true FROM (SELECT unnest($3::text[]) AS wanted) keys,
+		LATERAL (SELECT * FROM locations WHERE key = wanted AND NOT dropped AND table_id <> ALL($4) OFFSET 0) found
+	UNION ALL SELECT first, table_id, partition, is_base, false FROM (SELECT unnest($1::text[]) AS first, unnest($2::text[]) AS beyond) keys,
+		LATERAL (SELECT * FROM locations WHERE key >= first AND key < beyond AND NOT dropped AND table_id <> ALL($4) OFFSET 0) found`
+	// The index mostly holds nothing from the first of many keys to the last, which one probe shows.
+	usersOfManySQL = usersSQL + ` WHERE (SELECT true FROM locations WHERE key >= $5 AND key < $6 AND NOT dropped ORDER BY key LIMIT 1)`
+	manyKeys       = 10
+)
 
 // Usage is what the index of locations says of some directories. It holds for as long as their keys are claimed.
 type Usage struct {
@@ -52,17 +57,23 @@ func newUsage(keys []string, leaving Leaving) *Usage {
 // FindUsers looks the keys up. The result is filled in when tx is next flushed.
 func FindUsers(tx *pg.Tx, keys []string, leaving Leaving) *Usage {
 	usage := newUsage(keys, leaving)
-	tx.QueueRows(usage.scan, usersSQL, usage.args()...)
+	sql, args := usage.query()
+	tx.QueueRows(usage.scan, sql, args...)
 	usage.findClusters(tx)
 	return usage
 }
 
-func (usage *Usage) args() []any {
+func (usage *Usage) query() (sql string, args []any) {
 	parents := make([]string, len(usage.keys))
 	for i, key := range usage.keys {
 		parents[i] = intent.Above(key)
 	}
-	return []any{usage.keys, intent.SubtreeEnds(usage.keys), intent.Enclosing(parents), append([]int64{}, usage.leaving.Tables...)}
+	ends := intent.SubtreeEnds(usage.keys)
+	args = []any{usage.keys, ends, intent.Enclosing(slices.Compact(parents)), append([]int64{}, usage.leaving.Tables...)}
+	if len(ends) < manyKeys {
+		return usersSQL, args
+	}
+	return usersOfManySQL, append(args, slices.Min(usage.keys), slices.Max(ends))
 }
 
 func (usage *Usage) scan(rows pgx.Rows) error {
@@ -96,7 +107,8 @@ func (s *Store) InUse(ctx context.Context, q pg.Querier, usage *Usage) (map[stri
 		return inUse, nil
 	}
 	aliased := newUsage(slices.Collect(maps.Keys(originals)), usage.leaving)
-	rows, err := q.Query(ctx, usersSQL, aliased.args()...)
+	sql, args := aliased.query()
+	rows, err := q.Query(ctx, sql, args...)
 	if err == nil {
 		err = aliased.scan(rows)
 	}
@@ -114,23 +126,37 @@ func (s *Store) InUse(ctx context.Context, q pg.Querier, usage *Usage) (map[stri
 
 // overlaps is Store.InUse for the keys as they are spelled.
 func (usage *Usage) overlaps(ctx context.Context, q pg.Querier) (map[string]bool, error) {
-	inUse, above, leaving := usage.inUse, usage.above, usage.leaving
+	inUse, leaving := usage.inUse, usage.leaving
 	var probes defaultProbes
+	var parent string
+	var users []user
 	for _, key := range usage.keys {
-		// A table that spans a whole database's directory does not stop the tables in it from being dropped.
-		withinDatabase := true
-		for parent := intent.Above(key); parent != "" && !inUse[key]; parent = intent.Above(parent) {
-			withinDatabase = withinDatabase && !slices.ContainsFunc(above[parent], func(u user) bool { return u.table == 0 })
-			for _, u := range above[parent] {
-				if u.partition = strings.TrimSuffix(key[len(parent):], "/"); u.isBase && !leaving.includes(u) {
-					probes.add(key, u)
-				} else if !u.isBase && withinDatabase {
-					inUse[key] = true
-				}
+		if above := intent.Above(key); above != parent { // neighbours mostly share theirs
+			parent, users = above, usage.around(above)
+		}
+		for _, u := range users {
+			if u.partition = strings.TrimSuffix(key[len(u.key):], "/"); !u.isBase {
+				inUse[key] = true
+			} else if !inUse[key] && !leaving.includes(u) {
+				probes.add(key, u)
 			}
 		}
 	}
 	return inUse, probes.run(ctx, q, leaving, inUse)
+}
+
+// around returns the users of a directory and of those above it that may have data in it.
+func (usage *Usage) around(key string) (users []user) {
+	// A table that spans a whole database's directory does not stop the tables in it from being dropped.
+	for withinDatabase := true; key != ""; key = intent.Above(key) {
+		withinDatabase = withinDatabase && !slices.ContainsFunc(usage.above[key], func(u user) bool { return u.table == 0 })
+		for _, u := range usage.above[key] {
+			if u.isBase || withinDatabase {
+				users = append(users, u)
+			}
+		}
+	}
+	return users
 }
 
 // defaultProbes look for partitions in their default place, which the index lacks, that overlap a directory under their base.

@@ -23,6 +23,8 @@ type Table struct {
 	Layout *partitions.Table
 
 	body []byte
+	// untied is set if the table is known to have no partition out of its default place, and no materialized view that reads it.
+	untied bool
 }
 
 // Partitioned reports whether the table has partition keys.
@@ -114,6 +116,18 @@ func (s *Store) EncodedTable(ctx context.Context, name TableName) (*EncodedTable
 // ReadTable returns a table without waiting or locking.
 func ReadTable(ctx context.Context, q pg.Querier, name TableName) (*Table, error) {
 	t, err := scanTable(q.QueryRow(ctx, `SELECT `+tableColumns+liveTable, name.Catalog, name.Database, name.Table))
+	return pinnedTable(ctx, name, t, err)
+}
+
+// ReadTableToMove is ReadTable for a drop or a rename that holds the lock. It mostly spares them the search for what is tied to it.
+func ReadTableToMove(ctx context.Context, tx *pg.Tx, name TableName) (*Table, error) {
+	const sql = `SELECT ` + tableColumns + `, NOT EXISTS (SELECT FROM view_sources WHERE table_id = tables.id OFFSET 0)
+		AND NOT EXISTS (SELECT FROM locations WHERE table_id = tables.id AND database_id = 0 AND partition > '' OFFSET 0)` + liveTable
+	var untied bool
+	t, err := scanTable(tx.QueryRow(ctx, sql, name.Catalog, name.Database, name.Table), &untied)
+	if err == nil {
+		t.untied = untied
+	}
 	return pinnedTable(ctx, name, t, err)
 }
 

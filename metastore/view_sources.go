@@ -93,6 +93,9 @@ func (s *Store) DescribeSources(ctx context.Context, view *Table) error {
 
 // CheckNoViewsOf refuses to drop tables that a materialized view reads, unless it is among them. Hive would answer queries from it.
 func CheckNoViewsOf(ctx context.Context, q pg.Querier, dropped []*Table) error {
+	if !slices.ContainsFunc(dropped, func(t *Table) bool { return !t.untied }) {
+		return nil
+	}
 	ids := make([]int64, len(dropped))
 	for i, t := range dropped {
 		ids[i] = t.GetID()

@@ -80,11 +80,15 @@ func Join(location string, elems ...string) string {
 // Parent returns the directory that holds location. A root is its own parent.
 func Parent(location string) string {
 	u := parse(location)
-	parent := path.Dir(path.Clean(u.path))
-	if prefix, ok := strings.CutSuffix(location, u.path); ok {
-		return prefix + parent
+	prefix, ok := strings.CutSuffix(location, u.path)
+	switch clean := path.Clean(u.path); {
+	case !ok:
+		return location
+	case clean == u.path && path.IsAbs(clean): // as nearly all are, which spares a copy
+		return location[:len(prefix)+max(1, strings.LastIndexByte(clean, '/'))]
+	default:
+		return prefix + path.Dir(clean)
 	}
-	return location
 }
 
 // Base returns the last element of location.

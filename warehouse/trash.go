@@ -24,16 +24,25 @@ func inTrash(p string) bool {
 // it if need be. It is in the warehouse root if that is on the same mount and in the
 // same encryption zone, and otherwise as far above location as the server can write.
 func (w *Warehouse) TrashDir(ctx context.Context, location string) (string, error) {
-	dirs, err := w.TrashDirEach(ctx, []string{location})
+	dirs, err := w.TrashFinder().DirEach(ctx, []string{location})
 	return dirs[0], err
 }
 
-// TrashDirEach is TrashDir for many locations at once.
-func (w *Warehouse) TrashDirEach(ctx context.Context, locations []string) ([]string, error) {
+// TrashFinder finds the trash for the files of one change, and asks each question once.
+type TrashFinder struct {
+	w                       *Warehouse
+	byParent, volumes, made memo[string]
+}
+
+// TrashFinder returns a finder that has seen nothing yet.
+func (w *Warehouse) TrashFinder() *TrashFinder { return &TrashFinder{w: w} }
+
+// DirEach is TrashDir for many locations at once.
+func (f *TrashFinder) DirEach(ctx context.Context, locations []string) ([]string, error) {
 	dirs := make([]string, len(locations))
-	ctx, finder := ActAs(ctx, nil), &trashFinder{w: w} // the trash is the server's own
-	return dirs, w.each(ctx, locations, func(i int) (err error) {
-		dirs[i], err = finder.byParent.do(Parent(locations[i]), func() (string, error) { return finder.find(ctx, locations[i]) })
+	ctx = ActAs(ctx, nil) // the trash is the server's own
+	return dirs, f.w.each(ctx, locations, func(i int) (err error) {
+		dirs[i], err = f.byParent.do(Parent(locations[i]), func() (string, error) { return f.find(ctx, locations[i]) })
 		return err
 	})
 }
@@ -58,13 +67,7 @@ func (w *Warehouse) SameVolume(ctx context.Context, fromDir, toDir string) (bool
 	return volumes[0] == volumes[1], nil
 }
 
-// trashFinder asks each question of one request once.
-type trashFinder struct {
-	w                       *Warehouse
-	byParent, volumes, made memo[string]
-}
-
-func (f *trashFinder) find(ctx context.Context, location string) (string, error) {
+func (f *TrashFinder) find(ctx context.Context, location string) (string, error) {
 	t, err := f.w.route(ctx, location)
 	if err != nil {
 		return "", err
@@ -92,7 +95,7 @@ func (f *trashFinder) find(ctx context.Context, location string) (string, error)
 }
 
 // homes lists the directories that could hold the trash for t, best first.
-func (f *trashFinder) homes(ctx context.Context, t target) ([]target, error) {
+func (f *TrashFinder) homes(ctx context.Context, t target) ([]target, error) {
 	dir := path.Dir(t.path)
 	if t.scheme == schemeLocal {
 		dir = followLinks(dir)
@@ -120,7 +123,7 @@ func (f *trashFinder) homes(ctx context.Context, t target) ([]target, error) {
 	return homes, nil
 }
 
-func (f *trashFinder) volume(ctx context.Context, dir target) (string, error) {
+func (f *TrashFinder) volume(ctx context.Context, dir target) (string, error) {
 	return f.volumes.do(dir.String(), func() (string, error) { return dir.fs.Volume(ctx, dir.path) })
 }
 

@@ -167,8 +167,12 @@ func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Com
 
 // QueryRow sends the queued statements and this one when the row is scanned.
 func (tx *Tx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return firstRow(ctx, tx, sql, args)
+}
+
+func firstRow(ctx context.Context, q Querier, sql string, args []any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
-		rows, err := tx.Query(ctx, sql, args...)
+		rows, err := q.Query(ctx, sql, args...)
 		if err != nil {
 			return err
 		}

@@ -26,11 +26,10 @@ type object struct {
 
 // resolveToChange is resolve for an object whose grants are to change.
 func resolveToChange(ctx context.Context, tx *pg.Tx, ref *hms.HiveObjectRef) (object, error) {
-	o, err := resolve(ctx, tx, ref)
-	if err != nil || o == (object{}) {
-		return o, err
+	if ref != nil && ref.ObjectType != hms.HiveObjectType_GLOBAL {
+		metastore.RequireWritable(tx, metastore.NewDatabaseName(ref.GetCatName(), ref.GetDbName()))
 	}
-	return o, metastore.CheckWritable(ctx, tx, metastore.NewDatabaseName(ref.GetCatName(), ref.GetDbName()))
+	return resolve(ctx, tx, ref)
 }
 
 func resolve(ctx context.Context, q pg.Querier, ref *hms.HiveObjectRef) (o object, err error) {
@@ -120,7 +119,7 @@ func grantAll(ctx context.Context, tx *pg.Tx, grants []*hms.HiveObjectPrivilege)
 
 // Grant records all of the grants or none.
 func (s *Store) Grant(ctx context.Context, grants []*hms.HiveObjectPrivilege) error {
-	return s.catalog.DB.InTx(ctx, func(tx *pg.Tx) error { return grantAll(ctx, tx, grants) })
+	return s.catalog.Journal.InTx(ctx, func(tx *pg.Tx) error { return grantAll(ctx, tx, grants) })
 }
 
 // GrantOnNewTable records the grants that came with a table.
@@ -149,13 +148,12 @@ func (s *Store) Revoke(ctx context.Context, grants []*hms.HiveObjectPrivilege, o
 	if onlyOption {
 		sql = `UPDATE grants g SET grant_option = false WHERE grant_option AND ` + oneGrant
 	}
-	return s.catalog.DB.InTx(ctx, func(tx *pg.Tx) error {
+	return s.catalog.Journal.InTx(ctx, func(tx *pg.Tx) error {
 		return each(ctx, tx, grants, func(o object, grant *hms.HiveObjectPrivilege, privilege string) error {
-			tag, err := tx.Exec(ctx, sql, o.args(grant.PrincipalName, int(grant.PrincipalType), privilege)...)
-			if err == nil && tag.RowsAffected() == 0 {
-				return fault.NotFound.Errorf("%s has no such grant of %s", grant.PrincipalName, privilege)
-			}
-			return err
+			tx.Require(fault.NotFound.Errorf("%s has no such grant of %s", grant.PrincipalName, privilege),
+				`WITH revoked AS (`+sql+` RETURNING 1) SELECT require(EXISTS (TABLE revoked))`,
+				o.args(grant.PrincipalName, int(grant.PrincipalType), privilege)...)
+			return nil
 		})
 	})
 }
@@ -165,7 +163,7 @@ func (s *Store) Refresh(ctx context.Context, ref *hms.HiveObjectRef, authorizer 
 	for _, grant := range grants {
 		grant.Authorizer = &authorizer
 	}
-	return s.catalog.DB.InTx(ctx, func(tx *pg.Tx) error {
+	return s.catalog.Journal.InTx(ctx, func(tx *pg.Tx) error {
 		o, err := resolveToChange(ctx, tx, ref)
 		if err != nil {
 			return err

@@ -103,6 +103,7 @@ type Hold struct {
 	tx     *pg.Tx
 	keys   []string
 	checks []func(context.Context, pg.Querier) error
+	early  earlyRecord
 }
 
 // Names claims names that the transaction has locked exclusively.

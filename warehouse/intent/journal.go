@@ -18,7 +18,6 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
 	"github.com/metastored/metastored/internal/lease"
@@ -45,15 +44,6 @@ type Journal struct {
 // New returns a journal. Register every kind of change before the first Recover.
 func New(db *pg.DB, files *warehouse.Warehouse, keeper *lease.Keeper, log *zap.Logger) *Journal {
 	return &Journal{db: db, files: files, lease: keeper, log: log, replays: map[string]func(context.Context, *pg.Tx, record) error{}}
-}
-
-// record is what an intent stores, so that any server can finish it.
-type record struct {
-	Change json.RawMessage `json:",omitempty"` // absent once the intent is being cancelled
-	Moves  []Move
-	// Transfers are the moves on an object store. Originals is all that an intent stores once it has committed.
-	Transfers []warehouse.Transfer `json:",omitempty"`
-	Originals *warehouse.Originals `json:",omitempty"`
 }
 
 // Kind is a kind of change, described by a C that survives JSON.
@@ -91,16 +81,21 @@ type Steps[C any] struct {
 	Claim func(*pg.Tx, *Hold) (*C, error)
 	// Plan may look at files. It returns the moves; one whose source is missing is left out.
 	Plan func(context.Context, ID, *C) ([]Move, error)
+	// Aim, if set, gives moves their destinations. It may run more than once, and before the claims are held.
+	Aim func(context.Context, ID, []Move) error
+	// Foreseeable says that Plan mostly returns what the change's method Foreseen does, and then leaves the change as it is.
+	Foreseeable bool
 	// Owner is given the parent directories that the moves need.
 	Owner string
 }
 
-// The claim need not wait for the disk: it is flushed with the record, before which nothing moves.
+// A claim with no record need not wait for the disk: it is flushed with the record, before which nothing moves.
 const (
-	openSQL = `WITH claimed AS (INSERT INTO claims (key, intent_id) SELECT unnest($4::text[]), $1)
-		INSERT INTO intents (id, owner, kind) VALUES ($1, $2, $3) RETURNING set_config('synchronous_commit', 'off', true)`
-	recordSQL = `UPDATE intents SET record = $3 WHERE id = $1 AND owner = $2
-		RETURNING ARRAY(SELECT location FROM stages WHERE id >= 0)`
+	stagedSQL = `ARRAY(SELECT location FROM stages WHERE id >= 0)`
+	openSQL   = `WITH claimed AS (INSERT INTO claims (key, intent_id) SELECT unnest($4::text[]), $1)
+		INSERT INTO intents (id, owner, kind, record) VALUES ($1, $2, $3, $5)
+		RETURNING ` + stagedSQL + `, CASE WHEN record IS NULL THEN set_config('synchronous_commit', 'off', true) END`
+	recordSQL = `UPDATE intents SET record = $3 WHERE id = $1 AND owner = $2 RETURNING ` + stagedSQL
 )
 
 // Run makes one change, whole or not at all.
@@ -115,13 +110,14 @@ func (k Kind[C]) Run(ctx context.Context, steps Steps[C]) (change *C, err error)
 		if change, err = steps.Claim(tx, hold); err != nil {
 			return err
 		} else if len(hold.keys) > 0 && !rehearsing(ctx) {
-			tx.Queue(openSQL, id, owner, k.name, hold.keys)
+			hold.early = k.foresee(ctx, id, change, steps)
+			tx.QueueRow([]any{&hold.early.staged, nil}, openSQL, id, owner, k.name, hold.keys, hold.early.stored)
 			return nil
 		}
 		if err := hold.checkNow(ctx); err != nil {
 			return err
 		} else if rehearsing(ctx) {
-			return endRehearsal(change)
+			return &rehearsed{foreseen(change)}
 		}
 		return k.commit(ctx, tx, change, nil)
 	})
@@ -142,7 +138,7 @@ func (k Kind[C]) finish(ctx context.Context, id ID, owner lease.ID, hold *Hold, 
 	var moves []Move
 	var r record
 	if err = hold.check(ctx, j.db); err == nil {
-		moves, r, err = k.plan(ctx, id, owner, change, steps)
+		moves, r, err = k.plan(ctx, id, owner, hold.early, change, steps)
 	}
 	perform := func() error { return j.perform(ctx, r.Moves, steps.Owner) }
 	var moving *pg.Job
@@ -183,38 +179,6 @@ func (k Kind[C]) finish(ctx context.Context, id ID, owner lease.ID, hold *Hold, 
 		return change, err
 	}
 	return change, nil
-}
-
-// plan finds the moves of a change, and records them if there are any.
-func (k Kind[C]) plan(ctx context.Context, id ID, owner lease.ID, change *C, steps Steps[C]) (moves []Move, r record, err error) {
-	j := k.journal
-	if moves, err = steps.Plan(ctx, id, change); err != nil {
-		return nil, r, err
-	}
-	if moves, err = j.identify(ctx, moves); err != nil || len(moves) == 0 {
-		return nil, r, err
-	}
-	if r.Moves, r.Transfers = j.split(id, moves); r.Transfers == nil {
-		r.Change, err = json.Marshal(change)
-	}
-	if err == nil {
-		err = j.record(ctx, id, owner, r)
-	}
-	return moves, r, err
-}
-
-func (j *Journal) record(ctx context.Context, id ID, owner lease.ID, r record) error {
-	stored, err := pg.PackJSON(r)
-	if err != nil {
-		return err
-	}
-	var staged []string
-	if err := j.db.QueryRow(ctx, recordSQL, id, owner, stored).Scan(&staged); errors.Is(err, pgx.ErrNoRows) {
-		return lease.ErrLapsed
-	} else if err != nil {
-		return err
-	}
-	return j.followStages(ctx, staged, r.Moves)
 }
 
 const closeSQL = `WITH released AS (DELETE FROM claims WHERE intent_id = $1),

@@ -24,9 +24,9 @@ func Rehearse(ctx context.Context, change func(context.Context) error) ([]Move, 
 
 func rehearsing(ctx context.Context) bool { return ctx.Value(rehearsalKey{}) != nil }
 
-func endRehearsal[C any](change *C) error {
+func foreseen[C any](change *C) []Move {
 	if c, ok := any(change).(interface{ Foreseen() []Move }); ok {
-		return &rehearsed{c.Foreseen()}
+		return c.Foreseen()
 	}
-	return &rehearsed{}
+	return nil
 }

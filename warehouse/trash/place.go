@@ -15,28 +15,25 @@ const (
 	// HDFS limits the entries of a directory, and some local filesystems search them one by one, so the trash is spread over folders.
 	folders        = 256
 	movesPerFolder = 100
-	sharingMoves   = 10
+	fewMoves       = 10
 
 	ownPrefix    = ".metastored-"
 	besidePrefix = ownPrefix + "purge-"
 )
 
 // Aim sets each move's destination to a new name in the trash of its filesystem. One that deletes gets none.
-func Aim(ctx context.Context, files *warehouse.Warehouse, id intent.ID, moves []intent.Move) error {
+func Aim(ctx context.Context, finder *warehouse.TrashFinder, id intent.ID, moves []intent.Move) error {
 	sources := make([]string, 0, len(moves))
 	for _, move := range moves {
 		if !move.Delete {
 			sources = append(sources, move.From)
 		}
 	}
-	dirs, err := files.TrashDirEach(ctx, sources)
+	dirs, err := finder.DirEach(ctx, sources)
 	if err != nil {
 		return intent.MoveFailed(err)
 	}
-	first := time.Now().Unix() / 60 // small drops that come together share a folder, which is then made only once
-	if len(moves) > sharingMoves {
-		first = int64(id) % folders
-	}
+	first := firstFolder(id, len(moves))
 	var prefix string
 	for i := range moves {
 		if i%movesPerFolder == 0 {
@@ -47,6 +44,15 @@ func Aim(ctx context.Context, files *warehouse.Warehouse, id intent.ID, moves []
 		}
 	}
 	return nil
+}
+
+// firstFolder lets the small drops of one minute share a folder, as making it would cost them as much as their moves. Large ones
+// would fill it, so they start anywhere.
+func firstFolder(id intent.ID, moves int) int64 {
+	if moves <= fewMoves {
+		return time.Now().Unix() / 60
+	}
+	return int64(id) % folders
 }
 
 // AimBeside sets each move's destination to a new hidden name in the same directory. That works where the trash is out of reach,

@@ -261,7 +261,7 @@ func ScanNames(ctx context.Context, q pg.Querier, t *Table, s Selector, visit fu
 const allNamesSQL = `WITH RECURSIVE pages (last, names) AS (
 		SELECT '' COLLATE "C", NULL::text COLLATE "C"
 		UNION ALL SELECT ` + lastLine + `, page.names FROM pages, LATERAL (SELECT string_agg(name, E'\n') AS names FROM
-			(SELECT name FROM partitions WHERE table_id = ` + currentTable + ` AND name > pages.last ORDER BY name LIMIT 4000) next) page
+			(SELECT name FROM partitions WHERE table_id = ` + currentTable + ` AND name > pages.last ORDER BY name LIMIT 2000) next) page
 		WHERE pages.last IS NOT NULL)
 	SELECT names FROM pages WHERE names IS NOT NULL`
 

@@ -64,8 +64,10 @@ const (
 // queryPages returns the partition's id and then the fields of each page of these partitions that holds any of the columns, in the
 // order of ids, which must be sorted. Pages of other partitions may be among them.
 func queryPages(ctx context.Context, q pg.Querier, table int64, ids []int64, fields, engine string, columns []string) (pgx.Rows, error) {
-	first, last, apart := ids[0], ids[len(ids)-1], len(ids) > 1
-	if len(ids) >= manyPartitions {
+	first, last := ids[0], ids[len(ids)-1]
+	// Ids that lie apart may still be neighbours in this table, as all tables draw on one sequence.
+	apart := last-first >= int64(2*len(ids))
+	if apart && len(ids) >= manyPartitions {
 		if err := q.QueryRow(ctx, apartSQL, table, first, last, 2*len(ids)).Scan(&apart); err != nil {
 			return nil, err
 		}

@@ -209,7 +209,7 @@ func TestACallDoesNotLandOnATableThatTookTheNameAfterTheCheck(t *testing.T) {
 	for method, at := range map[string]string{
 		"drop_table": table, "alter_table": table, "append_partition": table, "add_partition": table, "add_not_null_constraint": table,
 		"drop_constraint": table, "delete_column_statistics_req": table, "grant_privileges": table, "markPartitionForEvent": table,
-		"get_table": table, "get_partitions": table, "get_partition_names": table,
+		"get_table": table, "get_table_objects_by_name": table, "get_partitions": table, "get_partition_names": table,
 		"alter_partition": partition, "rename_partition": partition, "drop_partition": partition, "truncate_table": partition,
 		"update_partition_column_statistics": partition, "get_aggr_stats_for": partition,
 	} {
@@ -219,7 +219,8 @@ func TestACallDoesNotLandOnATableThatTookTheNameAfterTheCheck(t *testing.T) {
 		if once.Load() != nil {
 			t.Fatalf("%s was not checked: %v", method, err)
 		}
-		emptyAsIfMissing := method == "get_partition_names" && err == nil && !strings.Contains(reply, secret)
+		telltale := map[string]string{"get_partition_names": secret, "get_table_objects_by_name": "admin"}[method]
+		emptyAsIfMissing := telltale != "" && err == nil && !strings.Contains(reply, telltale)
 		if !emptyAsIfMissing && !strings.Contains(fmt.Sprint(err), "newer than this call") {
 			t.Errorf("%s: %q, %v", method, reply, err)
 		}

@@ -123,6 +123,7 @@ func (c *check) keepReadable(catalog, database string, names *[]string, text *st
 		may, err := verdict(c.onTable(t, warehouse.Read))
 		if may {
 			readable = append(readable, t.TableName)
+			c.pins.Table(t.Name, t.GetID())
 		}
 		return err
 	})

@@ -128,7 +128,7 @@ func (s *Store) EachNamedTable(ctx context.Context, database DatabaseName, names
 // EachNamedEncodedTable is EachEncodedTable for those of the named tables that exist and match. It returns how many those are.
 func (s *Store) EachNamedEncodedTable(ctx context.Context, database DatabaseName, names []string, pattern Pattern, visit func(*EncodedTable) error) (count int, _ error) {
 	const batch = 256
-	const sql = `SELECT found.* FROM (SELECT unnest($3::text[]) AS wanted) given,
+	const sql = `SELECT found.*, wanted FROM (SELECT unnest($3::text[]) AS wanted) given,
 		LATERAL (SELECT ` + tableColumns + tablesOfDatabase + ` AND name = wanted LIMIT 1) found`
 	names = slices.Clone(names)
 	for i, name := range names {
@@ -140,10 +140,15 @@ func (s *Store) EachNamedEncodedTable(ctx context.Context, database DatabaseName
 		if err != nil {
 			return count, err
 		}
+		name := TableName{DatabaseName: database}
 		found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*EncodedTable, error) {
 			e := &EncodedTable{}
-			return e, row.Scan(e.row.columns()...)
+			if err := row.Scan(append(e.row.columns(), &name.Table)...); err != nil || checkPinned(ctx, name, e.row.id) != nil {
+				return nil, err
+			}
+			return e, nil
 		})
+		found = slices.DeleteFunc(found, func(e *EncodedTable) bool { return e == nil })
 		for i := 0; i < len(found) && err == nil; i++ {
 			err = visit(found[i])
 		}

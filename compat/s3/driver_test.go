@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/metastored/metastored/compat/peers"
@@ -88,15 +90,25 @@ func TestATransferTakesOnlyWhatItSaw(t *testing.T) {
 }
 
 func TestACopyKeepsWhatDescribesTheObject(t *testing.T) {
-	d := open(t, newRoot(), "")
-	_, err := store.Client.PutObject(t.Context(), &sdk.PutObjectInput{
-		Bucket: new(peers.S3Bucket), Key: keyIn(d, "a"), Body: strings.NewReader("x"), ContentType: new("text/csv"), Metadata: map[string]string{"job": "7"},
-	})
-	d.Must(err)
-	d.Must(d.W.Rename(t.Context(), d.At("a"), d.At("b")))
-	got, err := store.Client.HeadObject(t.Context(), &sdk.HeadObjectInput{Bucket: new(peers.S3Bucket), Key: keyIn(d, "b")})
-	if d.Must(err); *got.ContentType != "text/csv" || got.Metadata["job"] != "7" {
-		t.Errorf("got type %s and metadata %v", *got.ContentType, got.Metadata)
+	for _, size := range []int{1, 33 << 20} {
+		d, ctx := open(t, newRoot(), ""), t.Context()
+		_, err := store.Client.PutObject(ctx, &sdk.PutObjectInput{
+			Bucket: new(peers.S3Bucket), Key: keyIn(d, "a"), Body: bytes.NewReader(make([]byte, size)), Metadata: map[string]string{"job": "7"},
+			ContentType: new("text/csv"), ContentDisposition: new("attachment"), CacheControl: new("no-store"), Tagging: new("keep=7%20years%2B"),
+		})
+		d.Must(err)
+		d.Must(d.W.Rename(ctx, d.At("a"), d.At("b")))
+		head, err := store.Client.HeadObject(ctx, &sdk.HeadObjectInput{Bucket: new(peers.S3Bucket), Key: keyIn(d, "b")})
+		d.Must(err)
+		tags, err := store.Client.GetObjectTagging(ctx, &sdk.GetObjectTaggingInput{Bucket: new(peers.S3Bucket), Key: keyIn(d, "b")})
+		d.Must(err)
+		got := []string{head.Metadata["job"], aws.ToString(head.ContentType), aws.ToString(head.ContentDisposition), aws.ToString(head.CacheControl)}
+		for _, tag := range tags.TagSet {
+			got = append(got, *tag.Key, *tag.Value)
+		}
+		if want := []string{"7", "text/csv", "attachment", "no-store", "keep", "7 years+"}; !slices.Equal(got, want) {
+			t.Errorf("%d bytes: got %q, want %q", size, got, want)
+		}
 	}
 }
 

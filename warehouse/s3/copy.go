@@ -5,8 +5,10 @@ import (
 	"errors"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/encoding/httpbinding"
@@ -34,7 +36,8 @@ func (b bucket) Copy(ctx context.Context, from warehouse.Object, to string, stam
 	return err
 }
 
-// copy passes on what S3 would otherwise drop or reset: the metadata, the storage class and the key of the encryption.
+// copy passes on what S3 would otherwise drop or reset: the metadata, the headers, the tags, the storage class and the key of the
+// encryption.
 func (b bucket) copy(ctx context.Context, from warehouse.Object, to string, stamp uint64) error {
 	o, was, err := b.head(ctx, from.Key)
 	if err != nil {
@@ -50,13 +53,21 @@ func (b bucket) copy(ctx context.Context, from warehouse.Object, to string, stam
 		_, err := call(ctx, b, (*s3.Client).CopyObject, &s3.CopyObjectInput{
 			Bucket: b.name, Key: &to, CopySource: source, CopySourceIfMatch: quoted(o.ETag), MetadataDirective: types.MetadataDirectiveReplace,
 			Metadata: metadata, ContentType: was.ContentType, ContentEncoding: was.ContentEncoding, StorageClass: was.StorageClass,
+			ContentDisposition: was.ContentDisposition, ContentLanguage: was.ContentLanguage, CacheControl: was.CacheControl,
 			ServerSideEncryption: was.ServerSideEncryption, SSEKMSKeyId: was.SSEKMSKeyId, BucketKeyEnabled: was.BucketKeyEnabled,
 		})
 		return err
 	}
+	var tags *string
+	if aws.ToInt32(was.TagCount) > 0 {
+		if tags, err = b.tagsOf(ctx, o.Key); err != nil {
+			return err
+		}
+	}
 	m, err := b.beginMultipart(ctx, &s3.CreateMultipartUploadInput{
-		Bucket: b.name, Key: &to,
+		Bucket: b.name, Key: &to, Tagging: tags,
 		Metadata: metadata, ContentType: was.ContentType, ContentEncoding: was.ContentEncoding, StorageClass: was.StorageClass,
+		ContentDisposition: was.ContentDisposition, ContentLanguage: was.ContentLanguage, CacheControl: was.CacheControl,
 		ServerSideEncryption: was.ServerSideEncryption, SSEKMSKeyId: was.SSEKMSKeyId, BucketKeyEnabled: was.BucketKeyEnabled,
 	}, copiesAtOnce)
 	if err != nil {
@@ -80,4 +91,17 @@ func (b bucket) copy(ctx context.Context, from warehouse.Object, to string, stam
 		}
 	}
 	return b.unlessWritten(ctx, to, m.finish(ctx, nil), func(copied warehouse.Object) bool { return copied.ID == o.ID && copied.Stamp == stamp })
+}
+
+// tagsOf returns an object's tags as a request's header spells them.
+func (b bucket) tagsOf(ctx context.Context, key string) (*string, error) {
+	out, err := call(ctx, b, (*s3.Client).GetObjectTagging, &s3.GetObjectTaggingInput{Bucket: b.name, Key: &key})
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]string, len(out.TagSet))
+	for i, tag := range out.TagSet {
+		pairs[i] = httpbinding.EscapePath(aws.ToString(tag.Key), true) + "=" + httpbinding.EscapePath(aws.ToString(tag.Value), true)
+	}
+	return new(strings.Join(pairs, "&")), nil
 }

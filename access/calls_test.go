@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -225,6 +226,13 @@ func TestACallDoesNotLandOnATableThatTookTheNameAfterTheCheck(t *testing.T) {
 			t.Errorf("%s: %q, %v", method, reply, err)
 		}
 		s.admin.run("DROP TABLE shop.orders")
+	}
+
+	s.mallory.run(fmt.Sprintf(create, "mallory"))
+	once.Store(&pause{table, func() { s.admin.run("CREATE TABLE shop.late (id int)") }})
+	names, err := s.mallory.GetTableNamesByFilter(t.Context(), "shop", `hive_filter_field_owner__ <> "nobody"`, -1)
+	if err != nil || once.Load() != nil || !slices.Equal(names, []string{"orders"}) {
+		t.Errorf("a filter beside a new table found %q, %v", names, err)
 	}
 }
 

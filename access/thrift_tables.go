@@ -145,7 +145,9 @@ func (c *check) readEveryTable(database string) error {
 	if err != nil {
 		return err
 	}
+	c.pins.NoOtherTables()
 	return c.Store.EachTable(c.ctx, name.Catalog, metastore.Exactly(name.Database), metastore.Pattern{}, nil, func(t *metastore.Table) error {
+		c.pins.Table(t.Name, t.GetID())
 		return c.onTable(t, warehouse.Read)
 	})
 }

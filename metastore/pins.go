@@ -11,10 +11,14 @@ import (
 type Pins struct {
 	tables    map[TableName]int64
 	databases map[DatabaseName]int64
+	noOthers  bool
 }
 
 // Table pins a name to a table's id, or with 0 to none.
 func (p *Pins) Table(name TableName, id int64) { pin(&p.tables, name, id) }
+
+// NoOtherTables pins every name that Table has not to none.
+func (p *Pins) NoOtherTables() { p.noOthers = true }
 
 // Database pins a name to a database's id, or with 0 to none.
 func (p *Pins) Database(name DatabaseName, id int64) { pin(&p.databases, name, id) }
@@ -39,7 +43,7 @@ func WithPins(ctx context.Context, pins *Pins) context.Context {
 // checkPinned is for whatever has found a table's id by its name, before it acts on it.
 func checkPinned(ctx context.Context, name TableName, id int64) error {
 	if pins, ok := ctx.Value(pinsKey{}).(*Pins); ok {
-		if pinned, ok := pins.tables[name]; ok && pinned != id {
+		if pinned, ok := pins.tables[name]; (ok || pins.noOthers) && pinned != id {
 			return fault.NotFound.Errorf("%s.%s.%s table not found: the one of that name is newer than this call", name.Catalog, name.Database, name.Table)
 		}
 	}

@@ -38,8 +38,8 @@ func (s *Store) FilterTables(ctx context.Context, database DatabaseName, filter 
 	values := make([]string, len(fields))
 	// Most filters ask for one value, and a table that has it holds those bytes.
 	const holding = tablesOfDatabase + ` AND position($3::bytea IN body) > 0`
-	err = s.scanBodies(ctx, func(body []byte) error {
-		if filterValues(values, body, parameters); chosen.Matches(values) {
+	err = s.scanBodies(ctx, func(id int64, body []byte) error {
+		if filterValues(values, body, parameters); chosen.Matches(values) && checkPinned(ctx, TableName{database, values[0]}, id) == nil {
 			names = append(names, values[0])
 		}
 		return nil

@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"context"
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,7 +91,7 @@ func (s *Store) eachTableOf(ctx context.Context, database DatabaseName, tables P
 
 // ScanOutlines visits the outlines of a database's tables that match, in order. It may hold a connection meanwhile.
 func (s *Store) ScanOutlines(ctx context.Context, database DatabaseName, tables Pattern, types []string, visit func(*hms.Table)) error {
-	visitBody := func(body []byte) error {
+	visitBody := func(_ int64, body []byte) error {
 		t, err := outlineOf(body)
 		if err == nil {
 			visit(t)
@@ -98,21 +99,22 @@ func (s *Store) ScanOutlines(ctx context.Context, database DatabaseName, tables 
 		return err
 	}
 	if tables.regex != nil { // the names show which are worth reading
-		return s.eachTableOf(ctx, database, tables, types, func(e *EncodedTable) error { return visitBody(e.row.table.body) })
+		return s.eachTableOf(ctx, database, tables, types, func(e *EncodedTable) error { return visitBody(e.row.id, e.row.table.body) })
 	}
 	sql, args := tablesLike(database, tables, types)
 	return s.scanBodies(ctx, visitBody, sql, args...)
 }
 
 // scanBodies visits encoded tables by name, given a query less its columns. A body lasts only for the visit.
-func (s *Store) scanBodies(ctx context.Context, visit func(body []byte) error, from string, args ...any) error {
-	rows, err := s.DB.Query(ctx, `SELECT body`+from+` ORDER BY name`, args...)
+func (s *Store) scanBodies(ctx context.Context, visit func(id int64, body []byte) error, from string, args ...any) error {
+	rows, err := s.DB.Query(ctx, `SELECT id, body`+from+` ORDER BY name`, args...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := visit(rows.RawValues()[0]); err != nil {
+		raw := rows.RawValues()
+		if err := visit(int64(binary.BigEndian.Uint64(raw[0])), raw[1]); err != nil {
 			return err
 		}
 	}
